@@ -1,5 +1,6 @@
 """Turn words into an encoder's input: word pieces, capitalisation, and overlapping windows."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -132,3 +133,9 @@ def length_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
             batches.append([])
         batches[-1].append(index)
     return batches
+
+
+def shuffled_batches(lengths: Sequence[int], budget: int, rng: random.Random) -> list[list[int]]:
+    """One pass of training batches: of like length, but with other neighbours each time."""
+    batches = length_batches([round(n * rng.uniform(0.85, 1.15)) for n in lengths], budget)
+    return rng.sample(batches, len(batches))

@@ -1,0 +1,144 @@
+"""Distilling an adapted model into a student of a few layers, on the user's own text."""
+
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from model_store.adaptation.fitted import Fitted
+from model_store.methods.encoder import Batch
+from model_store.methods.scorer import Scorer
+from model_store.progress import Progress
+from model_store.runtime.device import resolve_device
+from model_store.runtime.onnx_export import is_exportable
+from model_store.runtime.sentence_tagger import SentenceTagger
+from model_store.runtime.tagger import load_scorer, load_tagger
+from model_store.scoring.f1 import as_spans, count
+from model_store.store.backbones import set_dropout
+from model_store.store.base_weights import load_base
+from model_store.store.bases import find_base
+from model_store.store.manifest import Readout, StoredModel, StudentReport
+from model_store.tasks.examples import Example
+from model_store.text.pieces import PieceEncoder, Window, shuffled_batches
+from model_store.text.words import split_words
+from model_store.training.optimiser import Optimiser
+
+_LAYERS = 4
+_MAX_WIDTH = 384
+_BATCH_PIECES = 512
+_TRAINING_PIECES = 800_000
+_MAX_EPOCHS = 10
+_RATE, _HEAD_RATE = 3e-4, 1e-3
+_SOFTENING = 2.0
+_MAX_HELD_BACK = 600
+_LABELLED_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    window: Window
+    scores: Tensor
+    """The teacher's, (words, scores)."""
+
+
+def _untrained_student(teacher: StoredModel, tagger: SentenceTagger) -> tuple[Scorer, PieceEncoder]:
+    """Evenly spaced layers of the teacher if it is narrow, and otherwise of the small base."""
+    described = teacher.manifest.scorer
+    is_narrow = described["backbone"].get("hidden_size", np.inf) <= _MAX_WIDTH
+    if is_narrow and is_exportable(student := load_scorer(teacher)):
+        pieces = tagger.pieces
+    else:
+        small = load_base(find_base("small"))
+        student = Scorer.of(small, torch.zeros(described["labels"], small.encoder.width))
+        pieces = small.pieces
+    backbone: Any = student.encoder.backbone
+    layers = backbone.encoder.layer
+    kept = np.unique(np.linspace(0, len(layers) - 1, _LAYERS).round().astype(int))
+    backbone.encoder.layer = nn.ModuleList(layers[index] for index in kept)
+    backbone.config.num_hidden_layers = len(kept)
+    return student, pieces
+
+
+def _lessons(
+    teacher: SentenceTagger, pieces: PieceEncoder, texts: Sequence[str], progress: Progress
+) -> list[_Lesson]:
+    """Both models score the same words, so their tokenizers need not agree."""
+    lessons = []
+    for done in range(0, len(texts), _LABELLED_AT_ONCE):
+        progress("Labelling the sample", done, len(texts))
+        for text, scores in teacher.scores(texts[done : done + _LABELLED_AT_ONCE]).items():
+            window = pieces.windows([text[start:end] for start, end in split_words(text)])[0]
+            lessons.append(_Lesson(window, torch.as_tensor(scores)[: len(window.firsts)].clone()))
+    return lessons
+
+
+def distillation_loss(student: Tensor, teacher: Tensor, readout: Readout) -> Tensor:
+    """Match the teacher's softened tags and types, and the similarities that its filter reads.
+
+    Both tensors are (words, 3 + labels).
+    """
+
+    def divergence(ours: Tensor, theirs: Tensor) -> Tensor:
+        ours, theirs = ((logits / _SOFTENING).log_softmax(1) for logits in (ours, theirs))
+        return (theirs.exp() * (theirs - ours)).sum(1) * _SOFTENING**2
+
+    ours, theirs = student[:, 3:], teacher[:, 3:]
+    # In two stages, types matter mostly within mentions.
+    weight = 1.2 - teacher[:, 0].exp() if readout.two_stage else 2
+    types = divergence(ours * readout.scale, theirs * readout.scale)
+    distance = (ours - theirs).square().mean(1) * readout.scale
+    return (divergence(student[:, :3], teacher[:, :3]) + weight * (types + distance)).mean()
+
+
+def _teach(student: Scorer, lessons: list[_Lesson], readout: Readout, progress: Progress) -> None:
+    lengths, rng = [len(lesson.window.ids) for lesson in lessons], random.Random(0)
+    epochs = min(max(round(_TRAINING_PIECES / sum(lengths)), 1), _MAX_EPOCHS)
+    steps = [rows for _ in range(epochs) for rows in shuffled_batches(lengths, _BATCH_PIECES, rng)]
+    optimiser = Optimiser(student, rate=_RATE, head_rate=_HEAD_RATE, steps=len(steps), warmup=0.05)
+    set_dropout(student.train(), 0.1 if epochs > 3 else 0.0)
+    device = student.labels.device
+    for step, rows in enumerate(steps):
+        scores = student(Batch.of([lessons[row].window for row in rows], device))
+        wanted = torch.cat([lessons[row].scores for row in rows]).to(device)
+        optimiser.step(step, distillation_loss(scores, wanted, readout))
+        progress("Distilling", step + 1, len(steps))
+    student.eval()
+
+
+def _timed(tagger: SentenceTagger, texts: Sequence[str]) -> tuple[list[Example], float]:
+    tagger.tag(texts[:8])
+    started = time.perf_counter()
+    found = tagger.tag(texts)
+    seconds = time.perf_counter() - started
+    return [Example(text, as_spans(e)) for text, e in zip(texts, found, strict=True)], seconds
+
+
+def train_student(
+    teacher: StoredModel, unlabelled: Sequence[str], device: str, progress: Progress
+) -> Fitted:
+    """Train on most of the sentences, and compare with the teacher on the rest."""
+    torch.manual_seed(0)
+    held_back = unlabelled[: min(len(unlabelled) // 10, _MAX_HELD_BACK)]
+    texts = unlabelled[len(held_back) :]
+    tagger, readout = load_tagger(teacher, device=device), teacher.manifest.readout
+    student, pieces = _untrained_student(teacher, tagger)
+    lessons = _lessons(tagger, pieces, texts, progress)
+    _teach(student.to(resolve_device(device)), lessons, readout, progress)
+
+    about = {"name", "base", "method", "types", "n_examples", "n_unlabelled"}
+    fitted = Fitted(student, pieces, readout, teacher.manifest.model_dump(include=about))
+    theirs, teacher_seconds = _timed(tagger, held_back)
+    ours, student_seconds = _timed(fitted.tagger(), held_back)
+    agreed = count(theirs, [example.spans for example in ours])
+    report = StudentReport(
+        teacher=teacher.ref,
+        agreement=round(agreed.f1, 4) if agreed.gold or agreed.predicted else 1.0,
+        speed_up=round(teacher_seconds / student_seconds, 1),
+        words=sum(len(text.split()) for text in texts),
+    )
+    return replace(fitted, about=fitted.about | {"student": report})

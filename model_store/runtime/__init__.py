@@ -1,0 +1,1 @@
+"""Inference with an adapted model."""

@@ -1,0 +1,1 @@
+"""Measuring a tagger against gold labels."""

@@ -1,0 +1,1 @@
+"""Models at rest: base models and the store of adapted ones."""

@@ -1,0 +1,1 @@
+"""What a user defines: task files and labelled examples."""

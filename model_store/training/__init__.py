@@ -1,0 +1,1 @@
+"""Source training, which makes a base model."""
