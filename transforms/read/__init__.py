@@ -1,0 +1,1 @@
+"""Finding sources, and reading documents out of them."""

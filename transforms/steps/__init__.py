@@ -1,0 +1,1 @@
+"""The Beam transforms: a few lines each around the plain functions beside this folder."""

@@ -1,0 +1,1 @@
+"""The output folder: writing parts of the tables, and publishing them."""
