@@ -1,0 +1,1 @@
+"""From tables to answers: queries, the report, and what to label next."""

@@ -1,0 +1,1 @@
+"""Where the graph runs: here, on Dataflow, or on another Beam runner."""

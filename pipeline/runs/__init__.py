@@ -1,0 +1,1 @@
+"""A run of the job: its settings, its plan, its work and its graph."""
