@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
-from model_store.text.words import split_words, without_surrogates
+from model_store.text.words import split_words, without_surrogates, word_end
 
 MAX_CHARS = 2000
 """Each entity's row repeats its sentence, so text with no full stop has to be cut somewhere."""
@@ -35,12 +35,11 @@ def _cut(text: str, start: int, end: int, max_chars: int) -> int:
     for gap in _LAST_GAPS:
         if found := gap.match(text, start + max_chars // 2, start + max_chars):
             return found.end()
-    reach = max_chars
-    while start + reach < end:
-        if len(words := split_words(text[start : start + reach])) != 1:
-            return start + (words[-1][0] if words else reach)
-        reach *= 2
-    return end
+    # With no white space near, the cut comes before the last word in reach, or after a huge one.
+    words = split_words(text[start : start + max_chars])
+    if len(words) != 1:
+        return start + (words[-1][0] if words else max_chars)
+    return word_end(text, start + words[0][0], end)
 
 
 def split_sentences(text: str, *, max_chars: int = MAX_CHARS) -> Iterator[tuple[int, int]]:

@@ -26,7 +26,7 @@ def _fine_tune(learner: Learner, progress: Progress) -> None:
     settings, support = learner.settings, learner.support
     per_epoch = len(learner.epoch(support))
     # Many examples need fewer passes each, so the steps grow with the root of the support set.
-    steps = max(round(settings.steps * math.sqrt(per_epoch)), 2 * per_epoch)
+    steps = max(round(settings.steps * math.sqrt(per_epoch)), settings.epochs * per_epoch)
     steps = min(steps, settings.max_steps)
     epochs = [learner.epoch(support)[:steps] for _ in range(math.ceil(steps / per_epoch))]
     mentions = Counter(span.label for sentence in support for span in sentence.spans)

@@ -23,7 +23,7 @@ _DRAWS_AVERAGED = 8
 
 
 class RisingLoss:
-    """TadNER's early stopping (section 3.3.1): stop once the loss rises `patience` times in a row."""
+    """TadNER's early stopping (section 3.3.1): after `patience` rises of the loss in a row."""
 
     def __init__(self, patience: int) -> None:
         self._patience, self._rises, self._last = patience, 0, float("inf")

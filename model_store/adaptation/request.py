@@ -89,7 +89,8 @@ def distil(
         model = save(store, ref, train_student(teacher, unlabelled, device, progress))
     if report := model.manifest.student:
         logger.info(
-            "On held-back text the student's agreement with its teacher is F1 %.1f. Speed-up: %.1fx.",
+            "The student's agreement with its teacher on held-back text is F1 %.1f, "
+            "and its speed-up is %.1fx.",
             100 * report.agreement,
             report.speed_up,
         )

@@ -13,18 +13,18 @@ METHODS = ("tadner", "dualenc", "combined")
 class Design(Strict):
     """A base model's architecture, fixed at source training."""
 
-    methods: tuple[Method, ...] = Field(("tadner", "dualenc"), min_length=1)
+    methods: tuple[Method, ...] = Field(default=("tadner", "dualenc"), min_length=1)
     encoders: Literal[1, 2] = 1
     """Two: TadNER's span and type encoders, or DualEnc++'s token and label encoders."""
     tags: Literal["BIO", "IO"] = "BIO"
     similarity: Literal["cosine", "dot"] = "cosine"
     name_pooling: Literal["mean", "cls"] = "mean"
-    layers_averaged: int = Field(1, ge=1)
+    layers_averaged: int = Field(default=1, ge=1)
     capitalisation: bool = True
     type_names: bool = True
     span_filter: bool = True
     bcrf: bool = True
-    support_examples: int = Field(5, ge=0)
+    support_examples: int = Field(default=5, ge=0)
 
     @model_validator(mode="after")
     def _two_encoders_serve_one_method(self) -> "Design":

@@ -1,5 +1,6 @@
-"""DualEnc++ (Miura and Takahashi, "Few-shot NER with Supported and Dependent Label Representations").
+"""DualEnc++: label texts, tags and the CRF's loss.
 
+Miura and Takahashi, "Few-shot NER with Supported and Dependent Label Representations".
 Tags are numbered O, then one per type; with BIO, a B per type and then an I per type.
 """
 

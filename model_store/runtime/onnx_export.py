@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from model_store.methods.scorer import Scorer
 
 _FUSED = "com.microsoft"
-# Without VNNI, x86 sums pairs of 8-bit products in 16 bits, which weights of 7 bits cannot overflow.
+# Without VNNI, x86 sums pairs of 8-bit products in 16 bits, which 7-bit weights cannot overflow.
 _WEIGHT_RANGE = 63
 
 

@@ -31,7 +31,7 @@ class TorchBackend:
         self._lock = threading.Lock()
 
     def _run(self, windows: Sequence[Window], batch_sizes: list[int]) -> list[Tensor]:
-        """Each window's scores. A batch that does not fit in memory is halved, as are later ones."""
+        """Each window's scores. A batch too big for memory is halved, as are later ones."""
         try:
             with self._lock, torch.inference_mode():
                 scores = self._scorer(Batch.of(windows, self._device))

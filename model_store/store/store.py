@@ -97,9 +97,9 @@ def put_model(store: ModelStore, manifest: Manifest, files: Mapping[str, bytes])
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     for name, content in files.items():
         write_whole(f"{folder}/{stored_name(name, checksums[name])}", content)
-    manifest = manifest.model_copy(update={"checksums": checksums})
-    write_whole(f"{folder}/{MANIFEST}", manifest.model_dump_json(indent=1).encode())
-    return StoredModel(folder, manifest)
+    written = manifest.model_copy(update={"checksums": checksums}).model_dump_json(indent=1)
+    write_whole(f"{folder}/{MANIFEST}", written.encode())
+    return StoredModel(folder, Manifest.model_validate_json(written))
 
 
 def pin(store: ModelStore, key: str, model: StoredModel) -> None:

@@ -28,7 +28,7 @@ class YamlFile:
         self.url = url
         text = read_text(url)
         try:
-            self._root = yaml.compose(text, yaml.SafeLoader)
+            root = yaml.compose(text, yaml.SafeLoader)
             self.data: dict[str, Any] = yaml.safe_load(text)
         except yaml.MarkedYAMLError as error:
             mark = error.context_mark or error.problem_mark
@@ -40,9 +40,10 @@ class YamlFile:
             ) from None
         except (yaml.YAMLError, ValueError) as error:
             raise ConfigError(f"{url}: this is not valid YAML: {error}") from None
-        if not isinstance(self._root, yaml.MappingNode):
+        if not isinstance(root, yaml.MappingNode):
             raise ConfigError(f'{url}:1: expected settings, as "key: value" lines.')
-        self._check_keys(self._root, set())
+        self._root: yaml.Node = root
+        self._check_keys(root, set())
 
     def _check_keys(self, node: yaml.Node, visited: set[int]) -> None:
         if id(node) in visited or isinstance(node, yaml.ScalarNode):

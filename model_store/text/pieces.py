@@ -33,7 +33,7 @@ class Window:
 
 @dataclass(frozen=True, slots=True)
 class Padded:
-    """Windows as arrays: `ids`, `shapes` and `mask` are (batch, pieces), the rest (batch, words)."""
+    """Arrays of windows. The first three are (batch, pieces), the rest (batch, words)."""
 
     ids: NDArray[np.int64]
     shapes: NDArray[np.int64]

@@ -43,6 +43,12 @@ def split_words(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
+def word_end(text: str, start: int, limit: int) -> int:
+    """Where the word at `start` ends, at `limit` at the latest."""
+    match = _WORD.search(text, start, limit)
+    return match.end() if match else limit
+
+
 def without_surrogates(text: str) -> str:
     """Replace each lone surrogate, which UTF-8 cannot hold, by U+FFFD. Offsets do not move."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

@@ -15,11 +15,11 @@ class Source(Strict):
     file: str
     where: dict[str, str] = {}
     """Of a JSON Lines file, only the lines with these field values."""
-    first: int | None = Field(None, ge=1)
+    first: int | None = Field(default=None, ge=1)
     """Only the file's first sentences."""
-    sentences: int | None = Field(None, ge=1)
+    sentences: int | None = Field(default=None, ge=1)
     """How many to draw, favouring rare types. All by default."""
-    marks: tuple[str, ...] = Field(("all",), min_length=1)
+    marks: tuple[str, ...] = Field(default=("all",), min_length=1)
     """The groups of types whose mentions are all labelled here. Others' may appear as O."""
 
 
@@ -27,23 +27,23 @@ class Training(Strict):
     """The optimisation."""
 
     seed: int = 0
-    epochs: int = Field(1, ge=1)
-    batch_pieces: int = Field(768, ge=1)
-    rate: float = Field(1.5e-4, gt=0)
-    head_rate: float = Field(1e-3, gt=0)
-    warmup: float = Field(0.05, ge=0, le=1)
-    dropout: float = Field(0.0, ge=0, lt=1)
-    lower_case: float = Field(0.08, ge=0, le=1)
+    epochs: int = Field(default=1, ge=1)
+    batch_pieces: int = Field(default=768, ge=1)
+    rate: float = Field(default=1.5e-4, gt=0)
+    head_rate: float = Field(default=1e-3, gt=0)
+    warmup: float = Field(default=0.05, ge=0, le=1)
+    dropout: float = Field(default=0.0, ge=0, lt=1)
+    lower_case: float = Field(default=0.08, ge=0, le=1)
     """The share of batches that are lower-cased."""
-    labels_per_batch: int = Field(18, ge=1)
+    labels_per_batch: int = Field(default=18, ge=1)
     """Absent types are added as negatives up to this many."""
-    drop_labels: float = Field(0.15, ge=0, lt=1)
+    drop_labels: float = Field(default=0.15, ge=0, lt=1)
     """How often DualEnc++ is not told a type that occurs, and so learns "none of these"."""
-    with_examples: float = Field(0.2, ge=0, le=1)
+    with_examples: float = Field(default=0.2, ge=0, le=1)
     """The share of batches whose labels carry support examples, which are slow to encode."""
     span_weight: float = 2.0
     contrastive_weight: float = 0.3
-    checkpoint_steps: int = Field(200, ge=1)
+    checkpoint_steps: int = Field(default=200, ge=1)
 
 
 class Recipe(Strict):
@@ -52,7 +52,7 @@ class Recipe(Strict):
     name: str
     encoder: str
     """A Hugging Face model's name, or a folder."""
-    low_rank: int | None = Field(None, ge=1)
+    low_rank: int | None = Field(default=None, ge=1)
     """Train and store only a difference of this rank over the encoder."""
     precision: Literal["float32", "float16", "int8"] = "float16"
     design: Design = Design()

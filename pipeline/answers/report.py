@@ -42,7 +42,8 @@ class _Segment:
 
 def segments(sentence: str, spans: Sequence[tuple[int, int, str, float]]) -> list[_Segment]:
     """The sentence cut at its spans, which are (start, end, type, score) in order."""
-    parts, position = [], 0
+    parts: list[_Segment] = []
+    position = 0
     for start, end, label, score in spans:
         if position <= start and (start < position + _MAX_SENTENCE or not parts):
             before = sentence[max(position, start - _MAX_SENTENCE) : start]
@@ -78,13 +79,14 @@ def _sentences(connection: DuckDBPyConnection, totals: Tally) -> list[dict[str, 
     """Sentences drawn by hash, evenly from each type so that the filter finds rare ones too."""
     quota = max(_SAMPLED_SENTENCES // max(len(totals.entities), 1), 3)
     query = f"""
-        WITH drawn AS (
-            SELECT DISTINCT unnest(min(hash(source, doc_id, run_id, sentence_index), {2 * quota})) AS key
-            FROM entities GROUP BY type
+        WITH keyed AS NOT MATERIALIZED (
+            SELECT *, hash(source, doc_id, sentence_index) AS key FROM entities
+        ), drawn AS (
+            SELECT unnest(min(key, {2 * quota})) AS key FROM keyed GROUP BY type
         )
-        SELECT hash(source, doc_id, run_id, sentence_index) AS key, doc_id, sentence,
-               start_char - sentence_start_char AS start, end_char - sentence_start_char, type, score
-        FROM entities WHERE key IN (FROM drawn) ORDER BY key, sentence, start LIMIT 20000"""
+        SELECT key, doc_id, sentence, start_char - sentence_start_char AS start,
+               end_char - sentence_start_char, type, score
+        FROM keyed WHERE key IN (FROM drawn) ORDER BY key, sentence, start LIMIT 20000"""
     rows = connection.execute(query).fetchall()
     return [
         {"doc_id": doc_id, "segments": segments(sentence, [row[3:] for row in group])}

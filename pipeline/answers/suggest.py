@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from model_store.runtime.entity import Entity
+from model_store.runtime.sentence_tagger import SentenceTagger
 from model_store.runtime.tagger import Tagger
 from model_store.scoring.f1 import as_spans
 from model_store.tasks.examples import Example
@@ -43,7 +44,12 @@ class _Covered:
 
 
 def suggest(
-    tagger: Tagger, sentences: Sequence[str], n: int, *, known: Sequence[Example], min_score: float
+    tagger: Tagger | SentenceTagger,
+    sentences: Sequence[str],
+    n: int,
+    *,
+    known: Sequence[Example],
+    min_score: float,
 ) -> list[Example]:
     """Greedily pick `n` uncertain and varied sentences, marked where the score is `min_score`.
 

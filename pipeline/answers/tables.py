@@ -28,7 +28,9 @@ SELECT type, fold(text) AS mention, mode(text) AS text, count(*) AS n_mentions,
 FROM entities GROUP BY type, mention ORDER BY n_mentions DESC, type, mention;
 
 CREATE VIEW cooccurrences AS
-WITH found AS (SELECT DISTINCT source, doc_id, sentence_index, type, fold(text) AS mention FROM entities)
+WITH found AS (
+    SELECT DISTINCT source, doc_id, sentence_index, type, fold(text) AS mention FROM entities
+)
 SELECT a.type AS type_a, a.mention AS mention_a, b.type AS type_b, b.mention AS mention_b,
        count(*) AS n_sentences, count(DISTINCT (source, doc_id)) AS n_documents
 FROM found a JOIN found b USING (source, doc_id, sentence_index)

@@ -18,7 +18,8 @@ from transforms.read.sample import sample_sentences
 
 
 def read_options(args: Namespace) -> ReadOptions:
-    given = vars(args) | {"keep_fields": tuple(getattr(args, "keep_field", None) or ())}
+    given = dict(vars(args))
+    given["keep_fields"] = tuple(given.get("keep_field") or ())
     names = (field.name for field in fields(ReadOptions))
     return ReadOptions(**{name: given[name] for name in names if given.get(name) is not None})
 

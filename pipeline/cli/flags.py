@@ -188,7 +188,7 @@ def command_parser(command: str) -> ArgumentParser:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, *_: Any) -> None:
         from importlib.metadata import version
 
         print(f"fewtag {version('fewtag')}")

@@ -64,7 +64,7 @@ def print_summary(record: RunRecord, job: Job) -> None:
     )
     if record.sources.absent:
         logger.warning(
-            "%s sources are no longer in the input. Their rows stay as they were; --prune drops them.",
+            "%s sources are no longer in the input. Their rows stay until a run with --prune.",
             f"{record.sources.absent:,}",
         )
     if tagged.errors:

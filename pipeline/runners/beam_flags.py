@@ -9,6 +9,7 @@ from model_store.errors import ConfigError, did_you_mean
 
 
 def _parser() -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser
     parser = _BeamArgumentParser(allow_abbrev=False, exit_on_error=False, add_help=False)
     for group in {cls.__name__: cls for cls in PipelineOptions.__subclasses__()}.values():
         if group.__module__.startswith("apache_beam."):

@@ -27,7 +27,8 @@ _DISK_GB = 80
 
 
 def _is_mocked(options: PipelineOptions) -> bool:
-    return urlparse(options.view_as(GoogleCloudOptions).dataflow_endpoint).hostname == "localhost"
+    endpoint: str = options.view_as(GoogleCloudOptions).dataflow_endpoint
+    return urlparse(endpoint).hostname == "localhost"
 
 
 def check_submission(job: Job, options: PipelineOptions, *, store: str | None) -> None:

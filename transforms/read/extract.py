@@ -7,8 +7,9 @@ import zipfile
 
 from transforms.read.stream import ReadError, too_large_decompressed
 
-_INLINE = frozenset(
-    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "img", "ins", "kbd", "label", "mark", "nobr", "q", "ruby", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"]
+_INLINE = re.compile(
+    "a|abbr|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|img|ins|kbd|label|mark|nobr|q|ruby|s|"
+    "samp|small|span|strike|strong|sub|sup|time|tt|u|var|wbr"
 )
 _UNSEEN = frozenset(("script", "style", "noscript", "template", "svg", "iframe", "-comment"))
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -33,7 +34,7 @@ def html_text(html: str) -> str:
         elif node.tag == "br":
             parts.append("\n")
         else:
-            edge = "" if node.tag in _INLINE else "\n\n"
+            edge = "" if _INLINE.fullmatch(node.tag or "") else "\n\n"
             pending += [edge, *reversed(list(node.iter(include_text=True))), edge]
     text = re.sub(" ?\n ?", "\n", re.sub(" {2,}", " ", "".join(parts)))
     return re.sub("\n{3,}", "\n\n", text).strip()

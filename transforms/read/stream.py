@@ -23,7 +23,7 @@ else:
 BLOCK = 1 << 20
 UNDECODABLE = "\ufdd0\ufdef\ufdd0"
 """Noncharacters that stand where bytes did not decode, so that only their own record fails."""
-codecs.register_error("fewtag", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("fewtag", lambda error: (UNDECODABLE, error.end))
 _DECOMPRESSORS: dict[str, Any] = {"gzip": gzip.open, "bz2": bz2.open, "zstd": zstd.open}
 
 

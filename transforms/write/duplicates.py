@@ -26,8 +26,9 @@ def count_duplicate_ids(output: Output, files: Iterable[str]) -> int:
 
     batches = (batch for file in files for batch in read_batches(output, file, ["doc_id"]))
     ids = pa.RecordBatchReader.from_batches(pa.schema([("doc_id", pa.string())]), batches)
-    with tempfile.TemporaryDirectory(prefix="fewtag-") as spill:
-        config = {"memory_limit": "256MB", "temp_directory": spill, "threads": "1"}
-        with duckdb.connect(config=config) as connection:
-            query = connection.from_arrow(ids).aggregate("count(*) - count(DISTINCT doc_id)")
-            return int(query.fetchall()[0][0])
+    with (
+        tempfile.TemporaryDirectory(prefix="fewtag-") as spill,
+        duckdb.connect(config={"memory_limit": "256MB", "temp_directory": spill}) as connection,
+    ):
+        query = connection.from_arrow(ids).aggregate("count(*) - count(DISTINCT doc_id)")
+        return int(query.fetchall()[0][0])

@@ -89,7 +89,8 @@ def run(args: Namespace) -> None:
             )
         gold, extra = list(task.examples), {}
     min_score = own_score if args.min_score is None else args.min_score
-    result = evaluate(gold, predicted, min_score, io=args.io) | extra
+    result = evaluate(gold, predicted, min_score, io=args.io)
+    result.update(extra)
     if isinstance(task, Task) and not args.gold:
         result["needs_examples"] = needing_examples(task, result["per_type"])
     if args.json:

@@ -12,10 +12,19 @@ from model_store.store.manifest import StoredModel
 from model_store.store.store import ModelStore
 from pipeline.cli.console import print_table
 
+_COLUMNS = ("ref", "name", "base", "method", "types", "examples", "unlabelled", "fast", "created")
+
 
 def _describe(model: StoredModel) -> dict[str, Any]:
     shown = model.manifest.model_dump(exclude={"scorer", "readout"})
     return shown | {"min_score": model.manifest.readout.min_score, "url": model.url}
+
+
+def _row(model: StoredModel) -> tuple[Any, ...]:
+    about = model.manifest
+    sizes = (len(about.types), about.n_examples, about.n_unlabelled)
+    created = about.created[:16].replace("T", " ")
+    return (model.ref, about.name, about.base, about.method, *sizes, bool(about.student), created)
 
 
 def _list(store: ModelStore, *, as_json: bool) -> None:
@@ -25,14 +34,7 @@ def _list(store: ModelStore, *, as_json: bool) -> None:
     elif not models:
         print(f"There is no model in {store.url}.", file=sys.stderr)
     else:
-        print_table(
-            ("ref", "name", "base", "method", "types", "examples", "unlabelled", "fast", "created"),
-            [
-                (m.ref, m.name, m.base, m.method, len(m.types), m.n_examples, m.n_unlabelled)
-                + ("yes" if m.student else "", m.created[:16].replace("T", " "))
-                for m in (model.manifest for model in models)
-            ],
-        )
+        print_table(_COLUMNS, map(_row, models))
 
 
 def run(args: Namespace) -> None:

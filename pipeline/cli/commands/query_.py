@@ -84,7 +84,8 @@ def run(args: Namespace) -> None:
     if not args.sql:
         with_tables(args.dir, _describe)
         return
-    runs = "runs" in args.sql.lower() or "entities" not in args.sql.lower()
+    # The records are a file for each run, so they are fetched only for a query that may use them.
+    runs = bool(re.search("runs|show|tables|information_schema", args.sql, re.IGNORECASE))
     if args.format == "table":
         with_tables(args.dir, lambda connection, _: _show(connection.execute(args.sql)), runs=runs)
         return
