@@ -70,7 +70,7 @@ def fit(
     if texts:
         progress("Learning from the corpus", 0, 1)
         if epoch := self_training_epoch(learner, snapshot().tagger(), texts):
-            learner.train([epoch], partial(progress, "Learning from the corpus"))
+            learner.train([epoch], partial(progress, "Learning from the corpus"), gently=True)
     fitted = snapshot()
     if not settings.choose_threshold:
         return fitted

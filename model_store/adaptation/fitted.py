@@ -27,7 +27,9 @@ class Fitted:
 
     def tagger(self, *, min_score: float | None = None) -> SentenceTagger:
         """Tag as the stored model would, on the device that the scorer is on."""
-        graph = (lambda: export_onnx(self.scorer)) if is_exportable(self.scorer) else None
+        graph = (
+            (lambda: export_onnx(self.scorer, self.pieces)) if is_exportable(self.scorer) else None
+        )
         backend = make_backend(graph, self.scorer.copy, device=self.scorer.labels.device.type)
         return SentenceTagger(backend, self.pieces, self.readout.at(min_score))
 
@@ -40,7 +42,7 @@ def save(store: ModelStore, ref: str, fitted: Fitted) -> StoredModel:
         WEIGHTS: pack(dict(scorer.named_parameters()), "float16"),
     }
     if is_exportable(scorer):
-        files[ONNX_FILE] = export_onnx(scorer)
+        files[ONNX_FILE] = export_onnx(scorer, fitted.pieces)
     manifest = Manifest(
         ref=ref,
         created=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -105,18 +105,22 @@ class Learner:
         epochs: Sequence[Epoch],
         report: Callable[[int, int], None],
         stopping: RisingLoss | None = None,
+        *,
+        gently: bool = False,
     ) -> None:
+        """`gently` is for labels that may be wrong: lower rates, and more dropout."""
         settings, steps = self.settings, sum(map(len, epochs))
+        pace = 0.5 if gently else 1
         optimiser = Optimiser(
             self.network,
-            rate=settings.rate,
+            rate=settings.rate * pace,
             head_rate=settings.head_rate,
-            extra=(self._vectors, settings.label_rate),
+            extra=(self._vectors, settings.label_rate * pace**2),
             steps=steps,
             warmup=settings.warmup,
             decay=settings.decay,
         )
-        set_dropout(self.network.train(), settings.dropout)
+        set_dropout(self.network.train(), settings.dropout / pace)
         step = 0
         for epoch in epochs:
             losses = []

@@ -9,7 +9,7 @@ from model_store.runtime.entity import Entity
 from model_store.runtime.sentence_tagger import SentenceTagger
 from model_store.tasks.examples import Example, Sentence, Span, fit_to_windows, to_sentence
 
-_CONFIDENT = 0.4
+_CONFIDENT = 0.3
 
 
 def pseudo_label(text: str, entities: Sequence[Entity]) -> Sentence:

@@ -12,7 +12,7 @@ class Adaptation(Strict):
     head_rate: float = Field(default=5e-4, gt=0)
     label_rate: float = Field(default=2e-3, ge=0)
     """For the label vectors, which start as the type names'. The papers have no such thing."""
-    dropout: float = Field(default=0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=0.5)
     batch_pieces: int = Field(default=200, ge=1)
     steps: int = Field(default=20, ge=1)
     """For a support set that fits in one batch."""

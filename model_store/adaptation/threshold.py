@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from model_store.runtime.sentence_tagger import SentenceTagger
 from model_store.tasks.examples import Example
 
-_DENSE, _SPARSE, _HIGHEST = 0.25, 0.35, 0.6
+_DENSE, _SPARSE, _HIGHEST = 0.3, 0.4, 0.6
 _SPARSE_SHARE = 0.25
 NAMELESS = (
     "He told her that they would call us back, but she never did.",

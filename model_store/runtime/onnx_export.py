@@ -14,6 +14,8 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from model_store.methods.scorer import Scorer
+from model_store.runtime.smoothing import smoothing_factors
+from model_store.text.pieces import PieceEncoder
 
 _FUSED = "com.microsoft"
 # Without VNNI, x86 sums pairs of 8-bit products in 16 bits, which 7-bit weights cannot overflow.
@@ -32,7 +34,8 @@ def is_exportable(scorer: Scorer) -> bool:
 
 
 class _Graph:
-    def __init__(self) -> None:
+    def __init__(self, smoothing: dict[nn.Module, Tensor]) -> None:
+        self._smoothing = smoothing
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self._names = (f"t{number}" for number in count())
@@ -47,23 +50,26 @@ class _Graph:
         self.nodes.append(helper.make_node(kind, names, [next(self._names)], **attributes))
         return str(self.nodes[-1].output[0])
 
-    def quantised(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        """A linear layer's weight as (in, out) integers, with a scale per output."""
+    def quantised(self, inputs: str, layers: list[nn.Linear]) -> tuple[str, Tensor, Tensor]:
+        """The layers' shared input, their weights as (in, out) integers, and a scale per output."""
+        weight = torch.cat([layer.weight for layer in layers])
+        if (factors := self._smoothing.get(layers[0])) is not None:
+            inputs, weight = self.op("Mul", inputs, 1 / factors), weight * factors
         scale = weight.abs().amax(1).clamp(min=1e-8) / _WEIGHT_RANGE
-        return (weight / scale[:, None]).round().to(torch.int8).T.contiguous(), scale
+        return inputs, (weight / scale[:, None]).round().to(torch.int8).T.contiguous(), scale
 
     def linear(self, inputs: str, layer: nn.Linear) -> str:
         """The inputs get their scale at run time."""
-        arguments = (inputs, *self.quantised(layer.weight), "", layer.bias)
+        arguments = (*self.quantised(inputs, [layer]), "", layer.bias)
         return self.op("DynamicQuantizeMatMul", *arguments, domain=_FUSED)
 
     def attention(self, inputs: str, parts: list[nn.Linear], heads: int) -> str:
         """Self-attention from the query, key and value layers."""
+        inputs, weight, weight_scale = self.quantised(inputs, parts)
         integers, scale, zero = (next(self._names) for _ in range(3))
         self.nodes.append(
             helper.make_node("DynamicQuantizeLinear", [inputs], [integers, scale, zero])
         )
-        weight, weight_scale = self.quantised(torch.cat([part.weight for part in parts]))
         bias = torch.cat([part.bias for part in parts])
         arguments = (integers, weight, bias, scale, weight_scale, "", zero)
         return self.op("QAttention", *arguments, num_heads=heads, domain=_FUSED)
@@ -110,9 +116,9 @@ def _heads(graph: _Graph, hidden: str, scorer: Scorer) -> str:
 
 
 @torch.no_grad()
-def export_onnx(scorer: Scorer) -> bytes:
+def export_onnx(scorer: Scorer, pieces: PieceEncoder) -> bytes:
     """A graph from one window's `ids`, `shapes` and `firsts` to `Scorer.forward`'s result."""
-    graph = _Graph()
+    graph = _Graph(smoothing_factors(scorer, pieces))
     backbone: Any = scorer.encoder.backbone
     hidden = _embed(graph, scorer)
     heads, layers = backbone.config.num_attention_heads, backbone.encoder.layer

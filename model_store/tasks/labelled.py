@@ -12,6 +12,7 @@ from model_store.tasks.conll import read_conll, tags_to_spans
 from model_store.tasks.examples import Example, Span
 from model_store.text.words import without_surrogates
 
+_WHOLE = re.compile(r"-?\d+(\.0*)?")
 _SHAPES = (
     'expected {"text": ..., "spans": [{"start", "end", "label"}]} or '
     '{"tokens": [...], "spans": [[first, end, label]]}.'
@@ -56,9 +57,9 @@ def _span(item: Any) -> Span:
         start, end = (item.get(key, item.get(f"{key}_offset")) for key in ("start", "end"))
         item = [start, end, item["labels"][0] if "labels" in item else item["label"]]
     start, end, label = item
-    if not (isinstance(start, int) and isinstance(end, int) and isinstance(label, str)):
+    if not (all(_WHOLE.fullmatch(str(edge)) for edge in (start, end)) and isinstance(label, str)):
         raise ValueError(f"a span needs two whole numbers and a label, not {json.dumps(item)}.")
-    return Span(start, end, label)
+    return Span(int(float(start)), int(float(end)), label)
 
 
 def _label_studio_span(text: str, value: dict[str, Any]) -> Span:
