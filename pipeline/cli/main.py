@@ -1,5 +1,6 @@
 """The entry point: parse, dispatch, and turn errors into messages and exit statuses."""
 
+import io
 import os
 import sys
 import traceback
@@ -31,6 +32,10 @@ def _dispatch(argv: list[str]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `fewtag` with these arguments, by default the process's, and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors="backslashreplace"
+        )  # whatever cron's locale
     try:
         return _dispatch(arguments)
     except SystemExit as stop:  # argparse's way to end

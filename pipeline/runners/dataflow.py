@@ -19,9 +19,6 @@ from transforms.read.listing import split_pattern
 MACHINE_TYPES = {
     "nvidia-l4": "g2-standard-8",
     "nvidia-tesla-t4": "n1-standard-8",
-    "nvidia-tesla-v100": "n1-standard-8",
-    "nvidia-tesla-a100": "a2-highgpu-1g",
-    "nvidia-a100-80gb": "a2-ultragpu-1g",
 }
 _DISK_GB = 80
 

@@ -9,7 +9,6 @@ from typing import Any
 from model_store.store.store import content_address
 from pipeline.runs.job import Job
 from transforms.read.listing import Source, list_sources
-from transforms.write.duplicates import read_batches
 from transforms.write.output import LEDGER, Output, Part, State
 from transforms.write.run_record import SourceCounts
 
@@ -81,7 +80,7 @@ def _read_ledgers(output: Output, parts: Sequence[Part], present: set[str]) -> l
         is_whole = present.issuperset(part.files.values())
         return {
             row["source"]: row["version"] * is_whole
-            for batch in read_batches(output, part.files[LEDGER])
+            for batch in output.batches(part.files[LEDGER])
             for row in batch.to_pylist()
         }
 

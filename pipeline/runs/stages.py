@@ -16,7 +16,7 @@ from transforms.read.documents import read_slices
 from transforms.read.slices import Slice, pack, slice_source
 from transforms.records import Document
 from transforms.tagging import BUFFER_CHARS, buffered
-from transforms.write.duplicates import count_duplicate_ids, read_batches
+from transforms.write.duplicates import count_duplicate_ids
 from transforms.write.output import LEDGER, Part, State, Tally
 from transforms.write.part import LEDGER_SCHEMA, PartWriter
 from transforms.write.publish import publish
@@ -115,7 +115,7 @@ def _rewrite(job: Job, unit: Unit, rewrite: Rewrite) -> Part:
     schemas = {**job.schemas, LEDGER: LEDGER_SCHEMA}
     dropped = pa.array(sorted(rewrite.dropped), pa.string())
     for table, file in (entry for part in rewrite.parts for entry in part.files.items()):
-        for batch in read_batches(job.output, file):
+        for batch in job.output.batches(file):
             rows = batch.filter(pc.invert(pc.is_in(batch["source"], dropped)))
             # Rows that outlive their source take the table's new columns as nulls.
             columns = [
@@ -132,8 +132,8 @@ def work_on(job: Job, unit: Unit, tag: Callable[[Sequence[Document]], list[Docum
         if isinstance(unit.work, Rewrite):
             return Done(_rewrite(job, unit, unit.work), was_tagged=False)
         return Done(_tag(job, unit, unit.work, tag), was_tagged=True)
-    except FileNotFoundError:
-        job.output.check_open(unit.generation)
+    except Exception:
+        job.output.check_open(unit.generation)  # a rival's sweep is the likeliest cause
         raise
 
 

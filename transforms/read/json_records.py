@@ -23,6 +23,8 @@ def _parse(line: str | None, options: ReadOptions) -> Any:
         except (ValueError, RecursionError) as error:
             check_decoded(line, options)
             cause = getattr(error, "msg", error)
+            if line.lstrip(BLANK).startswith("["):
+                cause = f"{cause}. If the file is one JSON array, use --format json"
             raise ReadError("malformed_record", f"this is not valid JSON: {cause}.") from None
     except ReadError as error:
         return error

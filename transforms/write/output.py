@@ -10,17 +10,23 @@ Creating a generation's state file, which only one run can do, is what commits i
 lock, so a dead run blocks nobody.
 """
 
+import io
 import json
 import re
 import secrets
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from model_store.errors import ConfigError, FewtagError, check_format
-from model_store.files import absolute, list_names, read_bytes
+from model_store.files import absolute, list_names, locate, read_bytes
+from transforms.read.listing import Source
+from transforms.read.stream import BLOCK, RangeFile
 from transforms.retry import retried
 from transforms.schemas import FORMAT_VERSION, TABLES
 
@@ -104,6 +110,18 @@ class Output:
             return json.loads(retried(read_bytes, self.at(relative)))
         except ValueError:
             raise FewtagError(f"{self.at(relative)} is damaged: it is not valid JSON.") from None
+
+    def batches(
+        self, relative: str, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        """Stream the rows of one of the output's Parquet files."""
+        fs, path = locate(url := self.at(relative))
+        file = io.BufferedReader(
+            RangeFile(Source(url, relative, retried(fs.size, path), "")), BLOCK
+        )
+        parquet = pq.ParquetFile(file, pre_buffer=False)
+        for group in range(parquet.num_row_groups):
+            yield from parquet.iter_batches(10_000, [group], columns, use_threads=False)
 
     @staticmethod
     def staging(generation: int) -> str:
