@@ -37,14 +37,17 @@ def rate(texts: Sequence[str], work: Callable[[], object]) -> float:
     return n_words(texts) / (time.perf_counter() - started)
 
 
-def peer_rate(sentences: Sequence[str], device: str) -> float:
-    """At its best batch size, and with the favour of sentences sorted by length."""
+def peer_rates(sentences: Sequence[str], device: str) -> tuple[float, float]:
+    """At its best batch size: on the sentences as they come, and sorted by length for it."""
     from transformers import pipeline
 
     tag = pipeline("token-classification", PEER, aggregation_strategy="simple", device=device)
-    texts = sorted(sentences, key=len)
-    tag(texts[:8])
-    return max(rate(texts, partial(tag, texts, batch_size=size)) for size in (1, 8, 32))
+    tag(sentences[:8])
+
+    def best(texts: Sequence[str], sizes: Sequence[int]) -> float:
+        return max(rate(texts, partial(tag, texts, batch_size=size)) for size in sizes)
+
+    return best(sentences, (1, 4, 32)), best(sorted(sentences, key=len), (8, 32))
 
 
 def encoder_rate(model: StoredModel, texts: Sequence[str], device: str, runtime: str) -> float:
@@ -80,7 +83,7 @@ def main() -> None:
     small = adapt(TASK, store=store)
     corpus = sample_sentences([args.documents], options, SAMPLE_SENTENCES)
     student = distil(small, corpus, store=store)
-    peer = peer_rate(sample(200), device)
+    peer, sorted_peer = peer_rates(sample(200), device)
     print("| | words a second | against the peer | of its ceiling | peak memory |\n" + "|---" * 5)
 
     def show(name: str, speed: float, *more: str) -> None:
@@ -88,6 +91,7 @@ def main() -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
     show(f"transformers pipeline, {PEER}", peer)
+    show("the same, given sentences sorted by length", sorted_peer)
     show("`small`, encoder alone in PyTorch", encoder_rate(small, sample(1500), device, "torch"))
     for name, model in (("`small`", small), ("`--fast`", student)):
         ceiling = encoder_rate(model, sample(5000), device, "auto")

@@ -95,16 +95,35 @@ def distillation_loss(student: Tensor, teacher: Tensor, readout: Readout) -> Ten
     return (divergence(student[:, :3], teacher[:, :3]) + weight * (types + distance)).mean()
 
 
+def _has_mention(lesson: _Lesson, readout: Readout) -> bool:
+    tags = lesson.scores[:, :3] if readout.two_stage else lesson.scores[:, 3:] * readout.scale
+    return bool(tags.softmax(1)[:, 0].min() < 0.6)
+
+
+def _schedule(lessons: list[_Lesson], readout: Readout) -> list[list[list[_Lesson]]]:
+    """Epochs of batches. In a sparse corpus each takes only as many empty sentences as others."""
+    rng, budget = random.Random(0), _TRAINING_PIECES
+    epochs: list[list[list[_Lesson]]] = []
+    rich = [lesson for lesson in lessons if _has_mention(lesson, readout)]
+    empty = [lesson for lesson in lessons if not _has_mention(lesson, readout)]
+    while budget > 0 and len(epochs) < _MAX_EPOCHS:
+        drawn = rich + rng.sample(empty, min(len(empty), max(len(rich), 1000)))
+        lengths = [len(lesson.window.ids) for lesson in drawn]
+        batches = shuffled_batches(lengths, _BATCH_PIECES, rng)[: budget // _BATCH_PIECES + 1]
+        epochs.append([[drawn[row] for row in rows] for rows in batches])
+        budget -= sum(lengths)
+    return epochs
+
+
 def _teach(student: Scorer, lessons: list[_Lesson], readout: Readout, progress: Progress) -> None:
-    lengths, rng = [len(lesson.window.ids) for lesson in lessons], random.Random(0)
-    epochs = min(max(round(_TRAINING_PIECES / sum(lengths)), 1), _MAX_EPOCHS)
-    steps = [rows for _ in range(epochs) for rows in shuffled_batches(lengths, _BATCH_PIECES, rng)]
+    epochs = _schedule(lessons, readout)
+    steps = [batch for epoch in epochs for batch in epoch]
     optimiser = Optimiser(student, rate=_RATE, head_rate=_HEAD_RATE, steps=len(steps), warmup=0.05)
-    set_dropout(student.train(), 0.1 if epochs > 3 else 0.0)
+    set_dropout(student.train(), 0.1 if len(epochs) > 4 else 0.0)
     device = student.labels.device
-    for step, rows in enumerate(steps):
-        scores = student(Batch.of([lessons[row].window for row in rows], device))
-        wanted = torch.cat([lessons[row].scores for row in rows]).to(device)
+    for step, batch in enumerate(steps):
+        scores = student(Batch.of([lesson.window for lesson in batch], device))
+        wanted = torch.cat([lesson.scores for lesson in batch]).to(device)
         optimiser.step(step, distillation_loss(scores, wanted, readout))
         progress("Distilling", step + 1, len(steps))
     student.eval()

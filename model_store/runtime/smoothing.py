@@ -16,7 +16,8 @@ _SAMPLE = (
     "where can i get a cheap pizza near the station ?",
     "Results : 42 % of the patients had no fever .",
 )
-_WORTHWHILE = 8
+# Of the largest channel to the median. Below it, the extra multiplication costs more than it gains.
+_WORTHWHILE = 50
 
 
 @torch.no_grad()
