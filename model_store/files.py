@@ -29,7 +29,9 @@ def locate(url: str) -> tuple[AbstractFileSystem, str]:
         raise ConfigError(f"{url}: {error}.{hint}") from error
     except ValueError as error:
         raise ConfigError(f"{url}: {error}") from error
-    return fs, fs._strip_protocol(url).rstrip("/") or "/"
+    path = fs._strip_protocol(url)
+    # Without its "..", a file has one name from wherever the command is run.
+    return fs, posixpath.normpath(path) if is_local(url) else path.rstrip("/")
 
 
 def is_local(url: str) -> bool:

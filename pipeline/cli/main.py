@@ -32,6 +32,8 @@ def _dispatch(argv: list[str]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `fewtag` with these arguments, by default the process's, and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    # OpenMP threads that spin while they wait make adaptation ten times slower on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             encoding="utf-8", errors="backslashreplace"

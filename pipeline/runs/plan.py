@@ -1,6 +1,6 @@
 """Comparing the input with the output's ledger, to find what has to be done."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -71,6 +71,14 @@ def _retag_reasons(previous: State, settings: Mapping[str, Any], *, full: bool) 
     ]
 
 
+def _agreed(versions: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """A source that was split has a version only if all of its slices have the same."""
+    agreed: dict[str, str] = {}
+    for label, version in versions:
+        agreed[label] = version if agreed.get(label, version) == version else ""
+    return agreed
+
+
 def _read_ledgers(output: Output, parts: Sequence[Part], present: set[str]) -> list[dict[str, str]]:
     """Each part's sources and their versions. Those of a part that lost a file have none."""
 
@@ -78,11 +86,8 @@ def _read_ledgers(output: Output, parts: Sequence[Part], present: set[str]) -> l
         if part.files[LEDGER] not in present:
             return {}
         is_whole = present.issuperset(part.files.values())
-        return {
-            row["source"]: row["version"] * is_whole
-            for batch in output.batches(part.files[LEDGER])
-            for row in batch.to_pylist()
-        }
+        rows = (row for batch in output.batches(part.files[LEDGER]) for row in batch.to_pylist())
+        return _agreed((row["source"], row["version"] * is_whole) for row in rows)
 
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(read, parts))
@@ -127,11 +132,7 @@ def make_plan(job: Job, settings: dict[str, Any]) -> Plan:
     ledgers = _read_ledgers(job.output, previous.parts, published)
     if is_lost := not all(ledgers):
         plan.retag_reasons.append("a file of _fewtag/sources is missing")
-    stored: dict[str, str] = {}
-    for ledger in ledgers:
-        for label, version in ledger.items():
-            # A source that is split among parts is current only if it is so in all of them.
-            stored[label] = version if stored.get(label, version) == version else ""
+    stored = _agreed(entry for ledger in ledgers for entry in ledger.items())
     digest = content_address(settings)
     for source in list_sources(job.inputs, exclude=job.own_folders):
         known = stored.pop(source.label, None)

@@ -30,6 +30,12 @@ def test_only_new_and_changed_sources_are_tagged(run, corpus, out, tmp_path):
     assert content(out) == content(tmp_path / "fresh")
 
 
+def test_another_spelling_of_the_input_is_the_same_source(run, corpus, monkeypatch):
+    run()
+    monkeypatch.chdir(corpus)
+    assert "0 new, 0 changed, 4 unchanged" in run(source="../corpus/./").out
+
+
 def test_a_deleted_source_keeps_its_rows_until_prune(run, corpus, out):
     run()
     (corpus / "0.txt").unlink()
