@@ -26,7 +26,12 @@ def installed(tmp_path_factory):
         [*pip, "--no-index", "--target", folder / "site", folder / "checkout"], check=True
     )
     shutil.rmtree(folder / "checkout")
-    options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(folder / "site")}}
+    # Beam's worker pool starts whichever `python` is on the PATH.
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = {
+        "cwd": folder,
+        "env": os.environ | {"PYTHONPATH": str(folder / "site"), "PATH": path},
+    }
     probe = [sys.executable, "-c", "import model_store; print(model_store.__file__)"]
     assert subprocess.check_output(probe, text=True, **options).startswith(str(folder))
     return options
