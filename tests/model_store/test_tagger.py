@@ -32,7 +32,7 @@ def on_torch(model, device, **options):
 @pytest.mark.parametrize("shots", ["few", "zero"])
 def test_every_method_finds_unseen_mentions_and_keeps_touching_ones_apart(task, method, shots):
     examples = task.examples if shots == "few" else ()
-    tagger = Tagger(adapt(replace(task, method=method, examples=examples)))
+    tagger = Tagger(adapt(replace(task, method=method, examples=examples)), min_score=0)
     assert mentions(tagger, "we met Clara Dmitri in Oslo .") == [
         ("Clara", "person"),
         ("Dmitri", "person"),
