@@ -28,6 +28,7 @@ adaptation:
   max_steps: 10000
   patience: [100, 100]
   decay: false
+  margin: 0
   choose_threshold: false
 sources:
   - {file: fewnerd/sentences.jsonl, where: {part: train}}

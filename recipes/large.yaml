@@ -13,6 +13,8 @@ training:
   checkpoint_steps: 100
 adaptation:
   rate: 3.5e-5
+  margin: 0
+  partner: small
 sources:
   - {file: fewnerd/sentences.jsonl, where: {part: train}, sentences: 4800, marks: [names_a, terms_a]}
   - {file: fewnerd/sentences.jsonl, where: {part: dev}, sentences: 2000, marks: [names_b, terms_b]}

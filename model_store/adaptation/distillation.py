@@ -1,16 +1,18 @@
 """Distilling an adapted model into a student of a few layers, on the user's own text."""
 
+import math
 import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from model_store.adaptation.fitted import Fitted
+from model_store.adaptation.pseudo_labels import outside_probability
+from model_store.adaptation.student_recall import match_recall
 from model_store.methods.encoder import Batch
 from model_store.methods.scorer import Scorer
 from model_store.progress import Progress
@@ -47,9 +49,13 @@ class _Lesson:
 
 
 def _untrained_student(teacher: StoredModel, tagger: SentenceTagger) -> tuple[Scorer, PieceEncoder]:
-    """Evenly spaced layers of the teacher if it is narrow, and otherwise of the small base."""
+    """The first layers of the teacher if it is narrow, and otherwise of the small base.
+
+    Unlike layers picked from all depths they still work together, and so know words that the
+    sample lacks.
+    """
     described = teacher.manifest.scorer
-    is_narrow = described["backbone"].get("hidden_size", np.inf) <= _MAX_WIDTH
+    is_narrow = described["backbone"].get("hidden_size", math.inf) <= _MAX_WIDTH
     if is_narrow and is_exportable(student := load_scorer(teacher)):
         pieces = tagger.pieces
     else:
@@ -57,10 +63,8 @@ def _untrained_student(teacher: StoredModel, tagger: SentenceTagger) -> tuple[Sc
         student = Scorer.of(small, torch.zeros(described["labels"], small.encoder.width))
         pieces = small.pieces
     backbone: Any = student.encoder.backbone
-    layers = backbone.encoder.layer
-    kept = np.unique(np.linspace(0, len(layers) - 1, _LAYERS).round().astype(int))
-    backbone.encoder.layer = nn.ModuleList(layers[index] for index in kept)
-    backbone.config.num_hidden_layers = len(kept)
+    backbone.encoder.layer = backbone.encoder.layer[:_LAYERS]
+    backbone.config.num_hidden_layers = len(backbone.encoder.layer)
     return student, pieces
 
 
@@ -96,8 +100,7 @@ def distillation_loss(student: Tensor, teacher: Tensor, readout: Readout) -> Ten
 
 
 def _has_mention(lesson: _Lesson, readout: Readout) -> bool:
-    tags = lesson.scores[:, :3] if readout.two_stage else lesson.scores[:, 3:] * readout.scale
-    return bool(tags.softmax(1)[:, 0].min() < 0.6)
+    return bool(outside_probability(lesson.scores, readout).min() < 0.6)
 
 
 def _schedule(lessons: list[_Lesson], readout: Readout) -> list[list[list[_Lesson]]]:
@@ -152,6 +155,8 @@ def train_student(
     about = {"name", "base", "method", "types", "n_examples", "n_unlabelled"}
     fitted = Fitted(student, pieces, readout, teacher.manifest.model_dump(include=about))
     theirs, teacher_seconds = _timed(tagger, held_back)
+    wanted = sum(len(example.spans) for example in theirs)
+    fitted = replace(fitted, readout=match_recall(fitted.tagger(), held_back, wanted))
     ours, student_seconds = _timed(fitted.tagger(), held_back)
     agreed = count(theirs, [example.spans for example in ours])
     report = StudentReport(

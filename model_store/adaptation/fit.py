@@ -10,8 +10,9 @@ import torch
 
 from model_store.adaptation.fitted import Fitted
 from model_store.adaptation.learner import Learner, RisingLoss
+from model_store.adaptation.pseudo_labels import pseudo_label
 from model_store.adaptation.readout import freeze
-from model_store.adaptation.self_training import self_training_epoch
+from model_store.adaptation.self_training import self_train
 from model_store.adaptation.threshold import choose_threshold
 from model_store.methods.design import best_method
 from model_store.progress import Progress, silent
@@ -32,7 +33,9 @@ def _fine_tune(learner: Learner, progress: Progress) -> None:
     mentions = Counter(span.label for sentence in support for span in sentence.spans)
     is_one_shot = min(mentions.values(), default=0) < 3
     stopping = RisingLoss(settings.patience[0 if is_one_shot else 1])
-    learner.train(epochs, partial(progress, "Adapting"), stopping)
+    # A margin around a type's only example overfits it.
+    margin = 0 if is_one_shot else settings.margin
+    learner.train(epochs, partial(progress, "Adapting"), stopping, margin=margin)
 
 
 def fit(
@@ -69,8 +72,14 @@ def fit(
         _fine_tune(learner, progress)
     if texts:
         progress("Learning from the corpus", 0, 1)
-        if epoch := self_training_epoch(learner, snapshot().tagger(), texts):
-            learner.train([epoch], partial(progress, "Learning from the corpus"), gently=True)
+        taggers = [snapshot().tagger()]
+        if settings.partner:
+            partner = replace(task, base=settings.partner, method=method)
+            taggers.append(fit(partner, device=device).tagger())
+        labelled = pseudo_label(taggers, texts)
+        del taggers
+        torch.manual_seed(0)
+        self_train(learner, labelled, partial(progress, "Learning from the corpus"))
     fitted = snapshot()
     if not settings.choose_threshold:
         return fitted

@@ -57,6 +57,7 @@ class Learner:
         self._sampler = dualenc.SupportSampler(support)
         self._draws: deque[Tensor] = deque(maxlen=_DRAWS_AVERAGED)
         self.rng = random.Random(0)
+        self.has_margin = False
         with torch.no_grad():
             self._vectors = nn.Parameter(network.encode_labels(self._names))
             self.edges = network.encode_labels(dualenc.EDGE_NAMES)
@@ -79,7 +80,7 @@ class Learner:
         self._draws.append(vectors.detach())
         return vectors
 
-    def _loss(self, batch: Batch) -> Tensor:
+    def _loss(self, batch: Batch, margin: float) -> Tensor:
         network, bio = self.network, self.network.design.tags == "BIO"
         encoded, vectors = network.encode(batch), self._training_vectors(batch)
         targets = Targets.of(batch, self.labels, network.device)
@@ -97,7 +98,7 @@ class Learner:
             tags = dualenc.tag_set(network, vectors, self.edges)
             n = len(self.labels)
             allowed = dualenc.allowed_tags(targets, n, bio=bio, broad=range(n))
-            losses.append(dualenc.sequence_loss(network, encoded, tags, allowed))
+            losses.append(dualenc.sequence_loss(network, encoded, tags, allowed, margin=margin))
         return torch.stack(losses).sum()
 
     def train(
@@ -106,26 +107,28 @@ class Learner:
         report: Callable[[int, int], None],
         stopping: RisingLoss | None = None,
         *,
-        gently: bool = False,
+        margin: float,
+        pace: float = 1.0,
+        label_pace: float = 1.0,
     ) -> None:
-        """`gently` is for labels that may be wrong: lower rates, and more dropout."""
+        """`pace` scales the backbone's rate, and `label_pace` the label vectors'."""
         settings, steps = self.settings, sum(map(len, epochs))
-        pace = 0.5 if gently else 1
+        self.has_margin |= margin > 0 and self.method != "tadner"
         optimiser = Optimiser(
             self.network,
             rate=settings.rate * pace,
             head_rate=settings.head_rate,
-            extra=(self._vectors, settings.label_rate * pace**2),
+            extra=(self._vectors, settings.label_rate * label_pace),
             steps=steps,
             warmup=settings.warmup,
             decay=settings.decay,
         )
-        set_dropout(self.network.train(), settings.dropout / pace)
+        set_dropout(self.network.train(), settings.dropout)
         step = 0
         for epoch in epochs:
             losses = []
             for batch in epoch:
-                loss = self._loss(batch)
+                loss = self._loss(batch, margin)
                 optimiser.step(step, loss)
                 losses.append(loss.item())
                 step += 1

@@ -8,7 +8,9 @@ from model_store.methods.crf import IMPOSSIBLE, Transitions
 from model_store.methods.scorer import Scorer
 from model_store.store.manifest import Readout
 
-# Fitted on development data. A model fine-tuned on a few examples is far more overconfident.
+# Fitted on development data. A model fine-tuned on a few examples is far more overconfident,
+# and one trained with a margin more so still.
+_CALIBRATION_MARGIN = (0.5, -1.35)
 _CALIBRATION_TUNED = (0.5, -0.95)
 _CALIBRATION_ZERO_SHOT = (0.7, -0.5)
 
@@ -41,6 +43,7 @@ def freeze(learner: Learner) -> tuple[Scorer, Readout]:
     else:
         tags = dualenc.tag_set(network, vectors, learner.edges)
         vectors, transitions = tags.vectors, tags.transitions
+    calibration = _CALIBRATION_TUNED if learner.support else _CALIBRATION_ZERO_SHOT
     return Scorer.of(network, vectors), Readout(
         labels=learner.labels,
         bio=design.tags == "BIO",
@@ -50,5 +53,5 @@ def freeze(learner: Learner) -> tuple[Scorer, Readout]:
         scale=network.scale,
         two_stage=two_stage,
         filter_threshold=threshold,
-        calibration=_CALIBRATION_TUNED if learner.support else _CALIBRATION_ZERO_SHOT,
+        calibration=_CALIBRATION_MARGIN if learner.has_margin else calibration,
     )

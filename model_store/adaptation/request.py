@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from model_store.errors import ConfigError
 from model_store.methods.design import best_method
@@ -15,7 +15,7 @@ from model_store.tasks.task import Task, load_task
 
 logger = logging.getLogger(__name__)
 
-ADAPTATION_VERSION = 1
+ADAPTATION_VERSION = 2
 """Raised by a release that adapts differently, so that it does not reuse earlier results."""
 SAMPLE_SENTENCES = 12_000
 """The most unlabelled sentences that anything here uses."""
@@ -30,9 +30,11 @@ def reference(task: Task, unlabelled: Sequence[str] = ()) -> str:
         {"tadner", "dualenc"} if method == "combined" else {method}
     ):
         raise ConfigError(f"the base {base.name} was not trained for the method {method}.")
+    partner = base.adaptation.partner
     return content_address(
         {
             "version": ADAPTATION_VERSION,
+            "partner": reference(replace(task, base=partner)) if partner and unlabelled else None,
             "base": [base.checksums, base.design.model_dump(), base.adaptation.model_dump()],
             "method": method,
             "types": task.types,

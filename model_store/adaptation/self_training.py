@@ -1,21 +1,15 @@
 """Learning from the unlabelled corpus: the model's confident tags become more examples."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 from model_store.adaptation.learner import UNSURE, Batch, Epoch, Learner
-from model_store.runtime.entity import Entity
-from model_store.runtime.sentence_tagger import SentenceTagger
-from model_store.tasks.examples import Example, Sentence, Span, fit_to_windows, to_sentence
+from model_store.tasks.examples import Sentence, fit_to_windows
 
-_CONFIDENT = 0.3
-
-
-def pseudo_label(text: str, entities: Sequence[Entity]) -> Sentence:
-    """Doubtful mentions are left open, so that they teach neither their type nor O."""
-    spans = (Span(e.start, e.end, e.type if e.score >= _CONFIDENT else UNSURE) for e in entities)
-    return to_sentence(Example(text, tuple(spans)))
+# Of the margin and the pace. Pressed hard on its own tags alone, a model only deepens its errors.
+_ALONE, _WITH_PARTNER = (0.0, 0.5), (2.0, 1.0)
+_LABEL_PACE = 0.25
 
 
 def _most_instructive(sentences: Sequence[Sentence], n_words: int) -> list[Sentence]:
@@ -47,15 +41,25 @@ def _endless(learner: Learner, sentences: Sequence[Sentence]) -> Iterator[Batch]
         yield from learner.epoch(sentences)
 
 
-def self_training_epoch(learner: Learner, tagger: SentenceTagger, texts: Sequence[str]) -> Epoch:
+def _epoch(learner: Learner, labelled: Sequence[Sentence]) -> Epoch:
     """Batches of pseudo-labelled text. Every third is of the user's examples, as an anchor."""
     steps, pieces = learner.settings.self_training_steps, learner.network.pieces
-    labelled = map(pseudo_label, texts, tagger.tag(texts))
     sentences = [part for sentence in labelled for part in fit_to_windows(sentence, pieces)]
     chosen = _most_instructive(sentences, steps * learner.settings.batch_pieces // 2)
     if not any(span.label != UNSURE for sentence in chosen for span in sentence.spans):
         return []
     corpus, support = _endless(learner, chosen), _endless(learner, learner.support)
-    steps = min(steps, 4 * len(learner.epoch(chosen)))
+    steps = min(steps, 2 * len(learner.epoch(chosen)))
     sources = (support if step % 3 == 2 and learner.support else corpus for step in range(steps))
     return list(chain.from_iterable(islice(source, 1) for source in sources))
+
+
+def self_train(
+    learner: Learner, labelled: Sequence[Sentence], report: Callable[[int, int], None]
+) -> None:
+    """These labels may be wrong, so the lower layers stay fixed and the label vectors nearly."""
+    if epoch := _epoch(learner, labelled):
+        learner.network.encoder.freeze_lower_half()
+        learner.network.label_encoder.freeze_lower_half()
+        margin, pace = _WITH_PARTNER if learner.settings.partner else _ALONE
+        learner.train([epoch], report, margin=margin, pace=pace, label_pace=_LABEL_PACE)

@@ -1,5 +1,7 @@
 """How a base model is adapted. The defaults were tuned on development data for `small`."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from model_store.tasks.yaml_file import Strict
@@ -23,6 +25,8 @@ class Adaptation(Strict):
     decay: bool = True
     patience: tuple[int, int] = (2, 6)
     """Stop once the loss has risen this many epochs in a row: at 1-shot, and otherwise."""
+    margin: float = Field(default=4, ge=0)
+    """Of the CRF's loss, in logits. The papers have none."""
     label_loss_scale: float = Field(default=0.5, gt=0)
     support_share: float = Field(default=0.25, ge=0, le=1)
     """Of a prototype, the support examples' share beside the name's. In TadNER it is 0.5."""
@@ -32,3 +36,5 @@ class Adaptation(Strict):
     choose_threshold: bool = True
     unlabelled_sentences: int = Field(default=1000, ge=0)
     self_training_steps: int = Field(default=50, ge=1)
+    partner: Literal["small"] | None = None
+    """A second base that is adapted too and helps to label the corpus, for its errors differ."""

@@ -93,8 +93,14 @@ def allowed_tags(targets: Targets, n_types: int, *, bio: bool, broad: Sequence[i
     return allowed
 
 
-def sequence_loss(network: Network, encoded: Encoded, tags: TagSet, allowed: Tensor) -> Tensor:
-    """The CRF's loss per word. With no transitions (no BCRF, IO) this is cross-entropy."""
-    emissions = encoded.vectors @ tags.vectors.T * network.scale
+def sequence_loss(
+    network: Network, encoded: Encoded, tags: TagSet, allowed: Tensor, *, margin: float = 0.0
+) -> Tensor:
+    """The CRF's loss per word. With no transitions (no BCRF, IO) this is cross-entropy.
+
+    Beyond the paper: each wrong tag gets a head start of `margin` (softmax-margin, Gimpel and
+    Smith 2010), so that examples which are only just right still teach.
+    """
+    emissions = encoded.vectors @ tags.vectors.T * network.scale + margin * ~allowed
     losses = negative_log_likelihood(emissions, allowed, encoded.mask, tags.transitions)
     return losses.sum() / encoded.mask.sum()

@@ -50,6 +50,15 @@ class Encoder(nn.Module):
     def width(self) -> int:
         return int(self.backbone.config.hidden_size)
 
+    def freeze_lower_half(self) -> None:
+        """Stop training the embeddings and the first half of the layers, and so skip their
+        gradients. A backbone that keeps no list of its layers stays as it is."""
+        depth = self.backbone.config.num_hidden_layers
+        lists = (module for module in self.backbone.modules() if isinstance(module, nn.ModuleList))
+        if layers := next((found for found in lists if len(found) == depth), None):
+            self.requires_grad_(False)
+            layers[depth // 2 :].requires_grad_(True)
+
     def forward(self, ids: Tensor, shapes: Tensor, mask: Tensor | None) -> Tensor:
         """(batch, pieces) to (batch, pieces, width)."""
         embedded = self.backbone.get_input_embeddings()(ids)

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from model_store.adaptation.settings import Adaptation
 from model_store.methods.design import Design
@@ -61,6 +61,14 @@ class Recipe(Strict):
     names: str | None = None
     """A file of type names, relative to the recipe. A label without one is its own name."""
     sources: tuple[Source, ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _partner_scores_alike(self) -> "Recipe":
+        if self.adaptation.partner and self.design.tags != "BIO":
+            raise ValueError("a partner's scores are pooled with this base's, so tags must be BIO")
+        if self.adaptation.partner and self.design.similarity != "cosine":
+            raise ValueError("a partner's scores are cosines, so similarity must be cosine")
+        return self
 
 
 class TypeNames(Strict):
