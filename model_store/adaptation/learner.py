@@ -8,6 +8,7 @@ from statistics import fmean
 import torch
 from torch import Tensor, nn
 
+from model_store.adaptation import calibration
 from model_store.adaptation.settings import Adaptation
 from model_store.methods import dualenc, tadner
 from model_store.methods.network import Network, Targets
@@ -57,7 +58,7 @@ class Learner:
         self._sampler = dualenc.SupportSampler(support)
         self._draws: deque[Tensor] = deque(maxlen=_DRAWS_AVERAGED)
         self.rng = random.Random(0)
-        self.has_margin = False
+        self.calibration = calibration.TUNED if support else calibration.ZERO_SHOT
         with torch.no_grad():
             self._vectors = nn.Parameter(network.encode_labels(self._names))
             self.edges = network.encode_labels(dualenc.EDGE_NAMES)
@@ -113,7 +114,8 @@ class Learner:
     ) -> None:
         """`pace` scales the backbone's rate, and `label_pace` the label vectors'."""
         settings, steps = self.settings, sum(map(len, epochs))
-        self.has_margin |= margin > 0 and self.method != "tadner"
+        if margin and self.method != "tadner":
+            self.calibration = calibration.WITH_MARGIN
         optimiser = Optimiser(
             self.network,
             rate=settings.rate * pace,

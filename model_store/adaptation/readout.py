@@ -8,12 +8,6 @@ from model_store.methods.crf import IMPOSSIBLE, Transitions
 from model_store.methods.scorer import Scorer
 from model_store.store.manifest import Readout
 
-# Fitted on development data. A model fine-tuned on a few examples is far more overconfident,
-# and one trained with a margin more so still.
-_CALIBRATION_MARGIN = (0.5, -1.35)
-_CALIBRATION_TUNED = (0.5, -0.95)
-_CALIBRATION_ZERO_SHOT = (0.7, -0.5)
-
 
 def _span_transitions(*, bio: bool) -> Transitions:
     """TadNER tags each word by itself. With BIO, an I still has to follow a B or an I."""
@@ -43,7 +37,6 @@ def freeze(learner: Learner) -> tuple[Scorer, Readout]:
     else:
         tags = dualenc.tag_set(network, vectors, learner.edges)
         vectors, transitions = tags.vectors, tags.transitions
-    calibration = _CALIBRATION_TUNED if learner.support else _CALIBRATION_ZERO_SHOT
     return Scorer.of(network, vectors), Readout(
         labels=learner.labels,
         bio=design.tags == "BIO",
@@ -53,5 +46,5 @@ def freeze(learner: Learner) -> tuple[Scorer, Readout]:
         scale=network.scale,
         two_stage=two_stage,
         filter_threshold=threshold,
-        calibration=_CALIBRATION_MARGIN if learner.has_margin else calibration,
+        calibration=learner.calibration,
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
+from model_store.adaptation import calibration
 from model_store.adaptation.learner import UNSURE, Batch, Epoch, Learner
 from model_store.tasks.examples import Sentence, fit_to_windows
 
@@ -63,3 +64,5 @@ def self_train(
         learner.network.label_encoder.freeze_lower_half()
         margin, pace = _WITH_PARTNER if learner.settings.partner else _ALONE
         learner.train([epoch], report, margin=margin, pace=pace, label_pace=_LABEL_PACE)
+        if learner.settings.partner and learner.method != "tadner":
+            learner.calibration = calibration.WITH_PARTNER
