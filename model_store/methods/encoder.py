@@ -1,6 +1,7 @@
 """A Hugging Face encoder that gives one vector per word, or one per phrase."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from model_store.methods.design import Design
+from model_store.methods.precision import training_precision
 from model_store.text.pieces import N_SHAPES, Window, pad
 
 
@@ -64,9 +66,10 @@ class Encoder(nn.Module):
         embedded = self.backbone.get_input_embeddings()(ids)
         embedded = embedded + nn.functional.embedding(shapes, self.shapes)
         layers = self.design.layers_averaged
-        out = self.backbone(
-            inputs_embeds=embedded, attention_mask=mask, output_hidden_states=layers > 1
-        )
+        with training_precision(ids.device) if self.backbone.training else nullcontext():
+            out = self.backbone(
+                inputs_embeds=embedded, attention_mask=mask, output_hidden_states=layers > 1
+            )
         hidden: Tensor = out.last_hidden_state
         return torch.stack(out.hidden_states[-layers:]).mean(0) if layers > 1 else hidden
 

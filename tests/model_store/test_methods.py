@@ -102,3 +102,16 @@ def test_transitions_are_bilinear_in_the_labels(task):
     assert float(made.step[1, 2]) == score(labels[1], labels[2])
     assert float(made.start[2]) == score(edges[0], labels[2])
     assert float(made.end[1]) == score(labels[1], edges[1])
+
+
+@pytest.mark.parametrize(("cpu", "is_halved"), [("AMD EPYC", True), ("Intel Xeon", False)])
+def test_bfloat16_is_only_for_training_and_where_it_is_faster(monkeypatch, cpu, is_halved):
+    capabilities = {"cpu_name": cpu, "avx512_bf16": True}
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    network, types = load_base(find_base("small")), []
+    layer = network.encoder.backbone.encoder.layer[0].intermediate
+    layer.register_forward_hook(lambda module, inputs, output: types.append(output.dtype))
+    sentences = [Sentence(("Ada", "left"), ())]
+    network.encode(sentences)
+    assert network.train().encode(sentences).vectors.dtype == torch.float32
+    assert types == [torch.float32, torch.bfloat16 if is_halved else torch.float32]
