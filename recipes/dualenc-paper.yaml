@@ -29,6 +29,7 @@ adaptation:
   patience: [100, 100]
   decay: false
   margin: 0
+  outside_penalty: 0
   choose_threshold: false
 sources:
   - {file: fewnerd/sentences.jsonl, where: {part: train}}

@@ -35,6 +35,7 @@ adaptation:
   support_share: 0.5
   filter_margin: 0
   encode_names_again: true
+  outside_penalty: 0
   choose_threshold: false
 sources:
   - {file: fewnerd/sentences.jsonl, where: {part: train}}

@@ -5,5 +5,4 @@ Each further kind of training leaves a model more overconfident.
 
 ZERO_SHOT = (0.7, -0.5)
 TUNED = (0.5, -0.95)
-WITH_MARGIN = (0.5, -1.35)
-WITH_PARTNER = (0.33, -1.35)
+WITH_MARGIN = (0.45, -1.25)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from model_store.adaptation.fitted import Fitted
-from model_store.adaptation.pseudo_labels import outside_probability
+from model_store.adaptation.soft_losses import distillation_loss
 from model_store.adaptation.student_recall import match_recall
 from model_store.methods.encoder import Batch
 from model_store.methods.scorer import Scorer
@@ -36,7 +36,6 @@ _BATCH_PIECES = 512
 _TRAINING_PIECES = 800_000
 _MAX_EPOCHS = 10
 _RATE, _HEAD_RATE = 3e-4, 1e-3
-_SOFTENING = 2.0
 _MAX_HELD_BACK = 600
 _LABELLED_AT_ONCE = 500
 
@@ -81,26 +80,9 @@ def _lessons(
     return lessons
 
 
-def distillation_loss(student: Tensor, teacher: Tensor, readout: Readout) -> Tensor:
-    """Match the teacher's softened tags and types, and the similarities that its filter reads.
-
-    Both tensors are (words, 3 + labels).
-    """
-
-    def divergence(ours: Tensor, theirs: Tensor) -> Tensor:
-        ours, theirs = ((logits / _SOFTENING).log_softmax(1) for logits in (ours, theirs))
-        return (theirs.exp() * (theirs - ours)).sum(1) * _SOFTENING**2
-
-    ours, theirs = student[:, 3:], teacher[:, 3:]
-    # In two stages, types matter mostly within mentions.
-    weight = 1.2 - teacher[:, 0].exp() if readout.two_stage else 2
-    types = divergence(ours * readout.scale, theirs * readout.scale)
-    distance = (ours - theirs).square().mean(1) * readout.scale
-    return (divergence(student[:, :3], teacher[:, :3]) + weight * (types + distance)).mean()
-
-
 def _has_mention(lesson: _Lesson, readout: Readout) -> bool:
-    return bool(outside_probability(lesson.scores, readout).min() < 0.6)
+    tags = lesson.scores[:, :3] if readout.two_stage else lesson.scores[:, 3:] * readout.scale
+    return bool(tags.softmax(1)[:, 0].min() < 0.6)
 
 
 def _schedule(lessons: list[_Lesson], readout: Readout) -> list[list[list[_Lesson]]]:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import median
 
 import torch
 
+from model_store.adaptation import calibration
 from model_store.adaptation.fitted import Fitted
 from model_store.adaptation.learner import Learner, RisingLoss
+from model_store.adaptation.outside_penalty import missed_share, penalise_outside
 from model_store.adaptation.pseudo_labels import pseudo_label
 from model_store.adaptation.readout import freeze
 from model_store.adaptation.self_training import self_train
@@ -31,11 +34,14 @@ def _fine_tune(learner: Learner, progress: Progress) -> None:
     steps = min(steps, settings.max_steps)
     epochs = [learner.epoch(support)[:steps] for _ in range(math.ceil(steps / per_epoch))]
     mentions = Counter(span.label for sentence in support for span in sentence.spans)
-    is_one_shot = min(mentions.values(), default=0) < 3
+    is_one_shot = median(mentions.values() or [0]) < 4
     stopping = RisingLoss(settings.patience[0 if is_one_shot else 1])
     # A margin around a type's only example overfits it.
     margin = 0 if is_one_shot else settings.margin
-    learner.train(epochs, partial(progress, "Adapting"), stopping, margin=margin)
+    if margin and learner.method != "tadner":
+        learner.calibration = calibration.WITH_MARGIN
+    loss = partial(learner.loss, margin=margin)
+    learner.train(epochs, loss, partial(progress, "Adapting"), stopping)
 
 
 def fit(
@@ -55,6 +61,7 @@ def fit(
     ]
     texts = unlabelled[: settings.unlabelled_sentences]
     learner = Learner(network, task.types, support, method, settings)
+    penalty = settings.outside_penalty * missed_share(network, support) ** 2
     about = {
         "name": task.name,
         "base": base.manifest.name,
@@ -66,7 +73,7 @@ def fit(
 
     def snapshot() -> Fitted:
         scorer, readout = freeze(learner)
-        return Fitted(scorer, network.pieces, readout, about)
+        return Fitted(scorer, network.pieces, penalise_outside(readout, penalty), about)
 
     if support:
         _fine_tune(learner, progress)

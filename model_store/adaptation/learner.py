@@ -19,7 +19,6 @@ from model_store.training.optimiser import Optimiser
 
 Batch = list[Sentence]
 Epoch = list[Batch]
-UNSURE = ""
 _DRAWS_AVERAGED = 8
 
 
@@ -40,8 +39,7 @@ class Learner:
 
     `tadner` trains on the span loss (Eq. 3) and the label loss (Eq. 9). `dualenc` trains the CRF,
     with labels encoded from their names and fresh support examples at every step. `combined`
-    trains on all three losses, with labels that are encoded once. A span with the label `UNSURE`
-    may be anything.
+    trains on all three losses, with labels that are encoded once.
     """
 
     def __init__(
@@ -81,7 +79,8 @@ class Learner:
         self._draws.append(vectors.detach())
         return vectors
 
-    def _loss(self, batch: Batch, margin: float) -> Tensor:
+    def loss(self, batch: Batch, margin: float = 0.0) -> Tensor:
+        """On labelled sentences."""
         network, bio = self.network, self.network.design.tags == "BIO"
         encoded, vectors = network.encode(batch), self._training_vectors(batch)
         targets = Targets.of(batch, self.labels, network.device)
@@ -89,33 +88,37 @@ class Learner:
         if self.method != "dualenc":
             everything = torch.ones(network.groups, dtype=torch.bool, device=network.device)
             spans = tadner.span_losses(encoded.tag_logits, targets, everything, bio=bio)
-            known = encoded.mask & (targets.types != Targets.UNLISTED)
-            losses.append(spans[known].sum() / encoded.mask.sum())
+            losses.append(spans[encoded.mask].mean())
             if (inside := targets.types >= 0).any():
                 scale = network.scale * self.settings.label_loss_scale
                 words, types = encoded.vectors[inside], targets.types[inside]
                 losses.append(tadner.label_loss(words, vectors[1:], types, scale=scale))
         if self.method != "tadner":
             tags = dualenc.tag_set(network, vectors, self.edges)
-            n = len(self.labels)
-            allowed = dualenc.allowed_tags(targets, n, bio=bio, broad=range(n))
+            allowed = dualenc.allowed_tags(targets, len(self.labels), bio=bio)
             losses.append(dualenc.sequence_loss(network, encoded, tags, allowed, margin=margin))
         return torch.stack(losses).sum()
+
+    def scores(self, batch: Batch) -> Tensor:
+        """What a `Scorer` gives the batch's words, with gradients."""
+        encoded, vectors = self.network.encode(batch), self._training_vectors(batch)
+        if self.method != "tadner":
+            vectors = dualenc.tag_set(self.network, vectors, self.edges).vectors
+        spans = tadner.tag_log_probabilities(encoded.tag_logits)
+        return torch.cat([spans, encoded.vectors @ vectors.T], -1)[encoded.mask]
 
     def train(
         self,
         epochs: Sequence[Epoch],
+        loss_of: Callable[[Batch], Tensor],
         report: Callable[[int, int], None],
         stopping: RisingLoss | None = None,
         *,
-        margin: float,
         pace: float = 1.0,
         label_pace: float = 1.0,
     ) -> None:
         """`pace` scales the backbone's rate, and `label_pace` the label vectors'."""
         settings, steps = self.settings, sum(map(len, epochs))
-        if margin and self.method != "tadner":
-            self.calibration = calibration.WITH_MARGIN
         optimiser = Optimiser(
             self.network,
             rate=settings.rate * pace,
@@ -130,7 +133,7 @@ class Learner:
         for epoch in epochs:
             losses = []
             for batch in epoch:
-                loss = self._loss(batch, margin)
+                loss = loss_of(batch)
                 optimiser.step(step, loss)
                 losses.append(loss.item())
                 step += 1

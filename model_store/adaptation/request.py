@@ -15,7 +15,7 @@ from model_store.tasks.task import Task, load_task
 
 logger = logging.getLogger(__name__)
 
-ADAPTATION_VERSION = 2
+ADAPTATION_VERSION = 3
 """Raised by a release that adapts differently, so that it does not reuse earlier results."""
 SAMPLE_SENTENCES = 12_000
 """The most unlabelled sentences that anything here uses."""

@@ -32,6 +32,8 @@ class Adaptation(Strict):
     """Of a prototype, the support examples' share beside the name's. In TadNER it is 0.5."""
     filter_margin: float = 0.05
     """How far below Eq. 11's threshold the filter lies. In TadNER it is 0."""
+    outside_penalty: float = Field(default=2.5, ge=0)
+    """What O costs in decoding, in logits, if the base missed every example. Not in the papers."""
     encode_names_again: bool = False
     choose_threshold: bool = True
     unlabelled_sentences: int = Field(default=1000, ge=0)

@@ -7,6 +7,7 @@ its teacher's decoding it would be precise and miss many.
 import math
 from collections.abc import Sequence
 
+from model_store.adaptation.outside_penalty import penalise_outside
 from model_store.runtime.sentence_tagger import SentenceTagger
 from model_store.store.manifest import Readout
 
@@ -22,11 +23,6 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def _penalise_outside(readout: Readout, penalty: float) -> Readout:
-    start, *step = ([row[0] - penalty, *row[1:]] for row in (readout.start, *readout.step))
-    return readout.model_copy(update={"start": start, "step": step})
-
-
 def match_recall(student: SentenceTagger, texts: Sequence[str], wanted: int) -> Readout:
     """A readout that finds about `wanted` mentions in `texts`, if the student finds too few.
 
@@ -35,7 +31,7 @@ def match_recall(student: SentenceTagger, texts: Sequence[str], wanted: int) -> 
     if wanted < _ENOUGH_MENTIONS:
         return student.readout
     for penalty in _PENALTIES:
-        readout = _penalise_outside(student.readout, penalty)
+        readout = penalise_outside(student.readout, penalty)
         found = SentenceTagger(student.backend, student.pieces, readout.at(0)).tag(texts)
         scores = sorted((entity.score for entities in found for entity in entities), reverse=True)
         if len(scores) >= _SPARE * wanted:

@@ -1,11 +1,12 @@
 """Choosing a task's default minimum score, with no labels to spare for it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from model_store.runtime.sentence_tagger import SentenceTagger
 from model_store.tasks.examples import Example
 
-_DENSE, _SPARSE, _HIGHEST = 0.3, 0.4, 0.6
+_DENSE, _SPARSE, _HIGHEST = 0.2, 0.4, 0.6
 _SPARSE_SHARE = 0.25
 NAMELESS = (
     "He told her that they would call us back, but she never did.",
@@ -26,13 +27,27 @@ NAMELESS = (
     "a3f9c2e1 10.0.0.12:8080 0x7ffe42",
 )
 """Text that names nobody and nothing."""
+_NAMED = (
+    "Yesterday Maria Lopez met John Smith in Paris.",
+    "The report was sent to Siemens, in Germany, by Peter Brown of the United Nations.",
+)
+_ENOUGH_EXAMPLES = 3
 
 
-def _name_types(examples: Sequence[Example], labels: Sequence[str]) -> set[str]:
-    """The types whose every example looks like a name. Others may well occur in `NAMELESS`."""
+def _is_plain(mention: str) -> bool:
+    return mention.islower() or any(map(str.isdigit, mention))
+
+
+def _name_types(tagger: SentenceTagger, examples: Sequence[Example]) -> set[str]:
+    """The types whose mentions are names. Others may well occur in `NAMELESS`."""
     mentions = [(s.label, e.text[s.start : s.end]) for e in examples for s in e.spans]
-    plain = {label for label, text in mentions if text.islower() or any(map(str.isdigit, text))}
-    return set(labels) - plain
+    counts = Counter(label for label, _ in mentions)
+    plain = Counter(label for label, text in mentions if _is_plain(text))
+    # In a task of mostly plain mentions, a type's one or two examples are names by chance.
+    enough = _ENOUGH_EXAMPLES if 2 * plain.total() > counts.total() else 1
+    shown = {label for label, count in counts.items() if count >= enough and not plain[label]}
+    given_to_names = {entity.type for found in tagger.tag(_NAMED) for entity in found}
+    return shown | (given_to_names - set(counts))
 
 
 def choose_threshold(tagger: SentenceTagger, examples: Sequence[Example]) -> float:
@@ -42,7 +57,7 @@ def choose_threshold(tagger: SentenceTagger, examples: Sequence[Example]) -> flo
     """
     marked = sum(span.end - span.start for example in examples for span in example.spans)
     is_dense = marked > _SPARSE_SHARE * sum(len(example.text) for example in examples)
-    names = _name_types(examples, tagger.readout.labels)
+    names = _name_types(tagger, examples)
     false = [e.score for found in tagger.tag(NAMELESS) for e in found if e.type in names]
     floor = _DENSE if is_dense or not examples else _SPARSE
     return round(min(max(floor, max(false, default=0) + 0.02), _HIGHEST), 2)

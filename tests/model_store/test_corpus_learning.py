@@ -10,7 +10,6 @@ import torch
 
 from model_store import ConfigError, Tagger, adapt
 from model_store.adaptation.fit import fit
-from model_store.adaptation.learner import UNSURE
 from model_store.adaptation.pseudo_labels import pseudo_label
 from model_store.adaptation.student_recall import match_recall
 from model_store.runtime.sentence_tagger import SentenceTagger
@@ -36,16 +35,21 @@ def opinion(*logits):
     return SimpleNamespace(readout=readout, scores=lambda texts: dict.fromkeys(texts, scores))
 
 
+def labelled(text, *taggers):
+    (sentence,) = pseudo_label(taggers, [text]).scores
+    return sentence.spans
+
+
 def test_a_sure_partner_overrules_a_doubtful_model():
     own, partner = opinion([9, 0, 0], [0, 6, 5]), opinion([9, 0, 0], [0, 0, 9])
-    assert pseudo_label([own], ["met Ada"])[0].spans == (Span(1, 2, "city"),)
-    assert pseudo_label([own, partner], ["met Ada"])[0].spans == (Span(1, 2, "person"),)
+    assert labelled("met Ada", own) == (Span(1, 2, "city"),)
+    assert labelled("met Ada", own, partner) == (Span(1, 2, "person"),)
 
 
-def test_words_in_doubt_teach_neither_a_type_nor_outside():
-    doubtful_type, sure_outside, doubtful_outside = [0, 5, 5.1], [9, 0, 0], [5.1, 5, 0]
-    (sentence,) = pseudo_label([opinion(doubtful_type, sure_outside, doubtful_outside)], ["a b c"])
-    assert sentence.spans == (Span(0, 1, UNSURE), Span(2, 3, UNSURE))
+def test_a_mention_in_doubt_does_not_count_as_confident():
+    doubtful_type, sure_outside, sure_person = [0, 5, 5.1], [9, 0, 0], [0, 0, 9]
+    spans = labelled("a b c", opinion(doubtful_type, sure_outside, sure_person))
+    assert spans == (Span(2, 3, "person"),)
 
 
 def test_only_the_upper_layers_learn_once_the_lower_half_is_frozen():
